@@ -6,7 +6,7 @@ import { codeSpan } from "./markdown-text.ts";
 import { titleOf } from "./title.ts";
 import { count } from "./words.ts";
 
-interface CheckOutput {
+export interface CheckOutput {
   title: string;
   summary: string;
   /** Empty when there are no diffs. */

@@ -1,12 +1,14 @@
 import { LRUCache } from "lru-cache";
+import { mayPassOnRetry } from "../crossplane/functions/remote/failures.ts";
 import { createRenderServices } from "../crossplane/services.ts";
 import { limitOf } from "../evaluate/limits.ts";
 import type { FunctionAddresses } from "../external/function-addresses.ts";
 import { servicesWithFunctions } from "../external/function-runners.ts";
 import { GitObjects } from "../repo/objects.ts";
+import { claimsCheckOutput } from "../report/check-output.ts";
 import { overLimitPlan } from "../review/plan.ts";
 import { readAdoption } from "./adoption.ts";
-import type { Runner } from "./runner.ts";
+import type { ReviewOutcome, ReviewRequest, Runner } from "./runner.ts";
 import { Workspace } from "./workspace.ts";
 
 const MAX_WARM_BYTES = 800 * 2 ** 20;
@@ -36,8 +38,8 @@ export function createInlineRunner(functions?: FunctionAddresses): Runner {
   }
 
   return {
-    review: ({ gitDir, base, head, fromFork }) =>
-      within(gitDir, (workspace) => workspace.review(base, head, { fromFork })).catch((error) => ({
+    review: (request) =>
+      within(request.gitDir, (workspace) => printedReview(workspace, request)).catch((error) => ({
         type: "over-limit",
         message: limitOf(error),
       })),
@@ -46,5 +48,21 @@ export function createInlineRunner(functions?: FunctionAddresses): Runner {
     inspect: ({ gitDir, commit }) => readAdoption(new GitObjects(gitDir), commit),
     affectsReviews: ({ gitDir, base, head }) => within(gitDir, (workspace) => workspace.affectsReviews(base, head)),
     close: async () => workspaces.clear(),
+  };
+}
+
+async function printedReview(
+  workspace: Workspace,
+  { base, head, branch, fromFork }: ReviewRequest,
+): Promise<ReviewOutcome> {
+  const outcome = await workspace.review(base, head, { fromFork });
+  if (outcome.type !== "reviewed") return outcome;
+  const { conclusion, guarded, gate, findings } = outcome.review;
+  const output = claimsCheckOutput(outcome.review, {
+    command: `gatehouse check --base origin/${branch} --head ${head}`,
+  });
+  return {
+    type: "reviewed",
+    review: { conclusion, guarded, gate, output, mayPassOnRetry: findings.some(mayPassOnRetry) },
   };
 }

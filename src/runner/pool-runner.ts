@@ -1,7 +1,6 @@
 import { serialize } from "node:v8";
 import { LRUCache } from "lru-cache";
 import type { Plan } from "../argocd/plan.ts";
-import { mayPassOnRetry } from "../crossplane/functions/remote/failures.ts";
 import { limitOf } from "../evaluate/limits.ts";
 import { GitObjects } from "../repo/objects.ts";
 import { overLimitPlan } from "../review/plan.ts";
@@ -42,9 +41,9 @@ export function createPoolRunner(options: Pick<WorkerPoolOptions, "workerFile"> 
 
   return {
     async review(request) {
-      const key = `${request.base} ${request.head} ${Boolean(request.fromFork)} ${request.gitDir}`;
+      const key = `${request.base} ${request.head} ${Boolean(request.fromFork)} ${request.branch} ${request.gitDir}`;
       const outcome = await reviews.forceFetch(key, { context: request });
-      if (outcome.type === "reviewed" && outcome.review.findings.some(mayPassOnRetry)) reviews.delete(key);
+      if (outcome.type === "reviewed" && outcome.review.mayPassOnRetry) reviews.delete(key);
       return outcome;
     },
     plan: (request) =>

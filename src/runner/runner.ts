@@ -1,4 +1,5 @@
 import type { Plan } from "../argocd/plan.ts";
+import type { CheckOutput } from "../report/check-output.ts";
 import type { GatedReview } from "../review/review.ts";
 
 /** Runs the core on commits of a local repository that holds all their objects. */
@@ -10,7 +11,7 @@ export interface Runner {
   /** Cheap: it reads the config alone. */
   inspect(request: CommitRequest): Promise<Adoption>;
   /** Whether anything that a review reads differs between two commits of the guarded branch. */
-  affectsReviews(request: ReviewRequest): Promise<boolean>;
+  affectsReviews(request: CommitsRequest): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -19,22 +20,34 @@ export interface CommitRequest {
   commit: string;
 }
 
-export interface ReviewRequest {
+export interface CommitsRequest {
   gitDir: string;
   base: string;
   head: string;
+}
+
+export interface ReviewRequest extends CommitsRequest {
+  /** The guarded branch, for the command that the output suggests. */
+  branch: string;
   /** No function is sent an input that such a change alters. */
   fromFork?: boolean | undefined;
 }
 
-export type JudgedMerge<Result = GatedReview> =
+/** What the App needs of a Review. A whole one of thousands of claims would hold up the thread that answers webhooks. */
+export interface PrintedReview extends Pick<GatedReview, "conclusion" | "guarded" | "gate"> {
+  output: CheckOutput;
+  /** A function or a program was down, so the same commits may fare better later. */
+  mayPassOnRetry: boolean;
+}
+
+export type JudgedMerge<Result> =
   | { type: "reviewed"; review: Result }
   /** Neither side has a config or the default claims folder. */
   | { type: "not-adopted" }
   | { type: "conflict"; paths: string[] };
 
 export type ReviewOutcome =
-  | JudgedMerge
+  | JudgedMerge<PrintedReview>
   /** The review ran past the time or memory limit. Trying again would not help. */
   | { type: "over-limit"; message: string };
 

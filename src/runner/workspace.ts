@@ -62,7 +62,7 @@ export class Workspace {
   }
 
   /** The App's review: with what the approval check needs. */
-  review(baseId: string, headId: string, options: ReviewOptions = {}): Promise<JudgedMerge> {
+  review(baseId: string, headId: string, options: ReviewOptions = {}): Promise<JudgedMerge<GatedReview>> {
     return this.#judge(baseId, headId, options, judgeWithGate);
   }
 

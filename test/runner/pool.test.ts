@@ -16,7 +16,7 @@ async function requestFor(files, edits) {
   const repository = await createRepository(files);
   const base = repository.git("rev-parse", "HEAD");
   repository.write(edits);
-  return { gitDir: join(repository.dir, ".git"), base, head: repository.commit() };
+  return { gitDir: join(repository.dir, ".git"), base, head: repository.commit(), branch: "main" };
 }
 
 describe("the workers", () => {
@@ -27,6 +27,7 @@ describe("the workers", () => {
     expect((await runner.review(request)).review).toMatchObject({
       conclusion: "success",
       gate: { fingerprint: expect.stringMatching(/^\w{64}$/) },
+      output: { summary: expect.stringContaining("second") },
     });
     expect((await runner.plan({ gitDir, commit })).write).toHaveLength(2);
     expect(await runner.inspect({ gitDir, commit })).toEqual({

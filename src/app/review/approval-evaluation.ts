@@ -10,7 +10,7 @@ import { isSyncBranch } from "../../github/sync-pull.ts";
 import { openGit } from "../../repo/git.ts";
 import type { Explained, Notice } from "../../report/approval.ts";
 import { stowawayNotice } from "../../report/approval-notices.ts";
-import type { GatedReview } from "../../review/review.ts";
+import type { PrintedReview } from "../../runner/runner.ts";
 import type { Services } from "../services.ts";
 import { type Approvals, type ReviewedCommit, unreviewedNotice } from "./check-updates.ts";
 import { type Records, traceHistory } from "./history.ts";
@@ -43,7 +43,7 @@ export async function readApprovals(
 export async function evaluateApproval(
   scope: Scope,
   pull: Pull,
-  { gate, guarded }: GatedReview,
+  { gate, guarded }: PrintedReview,
   records: Records,
 ): Promise<ApprovalEvaluation> {
   const { number, author } = pull;

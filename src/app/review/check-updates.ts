@@ -6,7 +6,6 @@ import type { CheckKind } from "../../github/checks-names.ts";
 import type { Pull } from "../../github/pulls.ts";
 import { approvalNotice, type Explained, type Notice } from "../../report/approval.ts";
 import { conflictNotice, overLimitNotice } from "../../report/approval-notices.ts";
-import { claimsCheckOutput } from "../../report/check-output.ts";
 import type { Gate } from "../../review/review.ts";
 import type { ReviewOutcome } from "../../runner/runner.ts";
 
@@ -21,9 +20,8 @@ export interface CheckRunUpdate extends CheckResult {
   entries: Entry[];
 }
 
-/** A commit, and the review of merging it into the guarded branch. */
+/** The review of merging a commit into the guarded branch. */
 export interface ReviewedCommit {
-  commit: string;
   branch: string;
   tip: string;
   outcome: Exclude<ReviewOutcome, { type: "not-adopted" }>;
@@ -41,11 +39,10 @@ export interface Approvals<Evaluation = Explained & { entries: Entry[] }> {
   entries: Entry[];
 }
 
-export function claimsUpdateFor({ commit, branch, outcome }: ReviewedCommit): CheckRunUpdate {
+export function claimsUpdateFor({ branch, outcome }: ReviewedCommit): CheckRunUpdate {
   if (outcome.type !== "reviewed") return claimsUpdate(unreviewedNotice(branch, outcome));
-  const { review } = outcome;
-  const output = claimsCheckOutput(review, { command: `gatehouse check --base origin/${branch} --head ${commit}` });
-  return claimsUpdate({ conclusion: review.conclusion, output }, review.gate.fingerprint);
+  const { conclusion, output, gate } = outcome.review;
+  return claimsUpdate({ conclusion, output }, gate.fingerprint);
 }
 
 export function approvalUpdateFor({ branch, tip }: ReviewedCommit, approvals: Approvals): CheckRunUpdate {

@@ -88,7 +88,7 @@ export class CommitReader {
     const outcome = await reviewCommit(scope, commit, pulls);
     if (outcome.type === "not-adopted") return undefined;
     this.#isOurs = true;
-    this.#reviewed = { commit, branch: scope.branch, tip: scope.tip, outcome };
+    this.#reviewed = { branch: scope.branch, tip: scope.tip, outcome };
     return this.#reviewed;
   }
 

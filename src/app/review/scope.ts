@@ -74,7 +74,7 @@ export async function reviewCommit(
 ): Promise<ReviewOutcome> {
   const fromFork = pulls.length > 0 && pulls.every(({ isFork }) => isFork);
   await scope.mirror.fetch({ commits: [head] });
-  return scope.services.runner.review({ gitDir: scope.mirror.gitDir, base, head, fromFork });
+  return scope.services.runner.review({ gitDir: scope.mirror.gitDir, base, head, branch: scope.branch, fromFork });
 }
 
 export async function tipIsUnchanged(services: Services, { repository, branch, tip }: Scope): Promise<boolean> {
