@@ -55,8 +55,6 @@ export interface History {
   spoiled?: ReadonlyMap<string, unknown> | undefined;
 }
 
-const NO_NAMESPACE = "Set `metadata.namespace`, or give its claims folder a `namespace` in the config.";
-
 /** One claim's path through the stages: admit, render, check, access. */
 export async function evaluateClaim(
   manifest: Manifest,
@@ -94,10 +92,6 @@ export async function evaluateClaim(
   );
   const credentials = earlier?.credentialFindings ?? credentialFindings(manifest.value);
   fieldFindings.push(...credentials);
-  if (namespaced && identity.namespace === "") {
-    const message = `This ${identity.kind} names no namespace. ${NO_NAMESPACE}`;
-    fieldFindings.push({ rule: "claim/no-namespace", at: ["metadata"], message });
-  }
   const claim: EvaluatedClaim = {
     identity,
     key,

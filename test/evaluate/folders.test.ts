@@ -15,6 +15,38 @@ const withWorkloads = (settings = "") => ({
   )(starter[CONFIG]),
   "workloads/README.md": "",
 });
+const WIDGET_API = `apiVersion: apiextensions.crossplane.io/v2
+kind: CompositeResourceDefinition
+metadata: { name: widgets.example.org }
+spec:
+  scope: Namespaced
+  group: example.org
+  names: { kind: Widget, plural: widgets }
+  versions:
+    - { name: v1, served: true, referenceable: true, schema: { openAPIV3Schema: { type: object } } }
+---
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata: { name: widget }
+spec:
+  compositeTypeRef: { apiVersion: example.org/v1, kind: Widget }
+  mode: Pipeline
+  pipeline:
+    - step: render
+      functionRef: { name: function-go-templating }
+      input:
+        apiVersion: gotemplating.fn.crossplane.io/v1beta1
+        kind: GoTemplate
+        source: Inline
+        inline:
+          template: |
+            apiVersion: v1
+            kind: ConfigMap
+            metadata:
+              name: settings
+              labels: { home: "{{ .observed.composite.resource.metadata.namespace }}" }
+              annotations: { gotemplating.fn.crossplane.io/composition-resource-name: settings }
+`;
 
 describe("a claims folder", () => {
   it.each([
@@ -93,6 +125,15 @@ describe("a claims folder", () => {
     expect(rulesOf(await reviewChange(withWorkloads(), { "workloads/web.yaml": deployment }))).toEqual([
       "claim/no-namespace",
     ]);
+  });
+
+  it("reports a missing namespace once, and not again for each resource that lacks it", async () => {
+    const base = { ...withWorkloads(), "platform/agent-api/widget.yaml": WIDGET_API };
+    const widget = (more) => ({
+      "workloads/w.yaml": `apiVersion: example.org/v1\nkind: Widget\nmetadata: { name: w${more} }\nspec: {}\n`,
+    });
+    expect(rulesOf(await reviewChange(base, widget(", namespace: a")))).toEqual([]);
+    expect(rulesOf(await reviewChange(base, widget("")))).toEqual(["claim/no-namespace"]);
   });
 
   it("fails an XAgent that no XRD defines", async () => {

@@ -1,6 +1,7 @@
 import { checkRenderedResources, type KindName } from "../../crossplane/check-rendered.ts";
 import { inNestedXr, type RenderedResource } from "../../crossplane/rendering.ts";
 import type { ClaimState, Examination, Hold } from "../../kinds/kind.ts";
+import { identityOf } from "../../manifest/identity.ts";
 import type { Manifest } from "../../manifest/manifest.ts";
 import { type EarlierExaminations, type Examinations, examineNode } from "./examine.ts";
 import type { RenderedClaim, StageContext } from "./render.ts";
@@ -49,7 +50,13 @@ export function checkClaim(
     if (!node.composed) resources = resources?.concat(below(name, inner.resources));
   }
 
-  // A bad name or label shows again in all that is rendered from it, which would be several findings for one fault.
+  const { group, kind, namespace } = identityOf(manifest.value);
+  if (namespace === "" && context.shapes.of(group, kind).namespaced) {
+    const message = `This ${kind} names no namespace. Set \`metadata.namespace\`, or give its claims folder a \`namespace\` in the config.`;
+    fieldFindings.push({ rule: "claim/no-namespace", at: ["metadata"], message });
+  }
+
+  // A bad name, namespace or label shows again in all that is rendered from it, which would be several findings for one fault.
   const sound = !fieldFindings.some((finding) => context.fails(finding));
   const schemas = { definitions: context.repository.definitions, schemaOf: context.schemaOf };
   const validated = checkRenderedResources(rendered.root.object, rendered.tree, schemas, earlier?.passed);
