@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import { sharedParts } from "../../access/extent.ts";
 import {
   ANY_PORT,
@@ -33,7 +32,8 @@ import {
 import { selectorExtent } from "../../access/selector.ts";
 import { asIdle, type Highlight } from "../../findings/highlight.ts";
 import { listOf } from "../../findings/phrases.ts";
-import { type Json, jsonIdentical } from "../../json/json.ts";
+import type { Json } from "../../json/json.ts";
+import { RecentAnswers } from "../../json/recent-answers.ts";
 import { forPods, nearbySummary, type RuledFlow, sentences } from "./network-wording.ts";
 import { apartIfIdle, type Change, type Topic, wordGains } from "./topic.ts";
 
@@ -58,30 +58,21 @@ export const NETWORK: Topic = {
   },
 };
 
-/**
- * A Composition gives most of its claims the same policies, each in a namespace of its own. These are searched by `content`,
- * since equal renderings share most of their objects, and writing the key costs more than that.
- */
-const comparisons = new LRUCache<string, { content: Json; text: string; highlights: Highlight[] }>({
-  max: 16,
-  maxSize: 2_000_000,
-  sizeCalculation: (_, text) => text.length,
-});
+/** A Composition gives most of its claims the same policies, each in a namespace of its own. */
+const comparisons = new RecentAnswers<{ text: string; highlights?: Highlight[] }>(16);
 
 function compareBoth(change: Change): Highlight[] {
   const sides = [change.before, change.after, ...change.baselines];
   const content = [change.isNew, sides.map(contentOf)];
+  const known = comparisons.answer([content], () => ({ text: JSON.stringify(content) }));
+  const compared = (): Highlight[] => [...compare(change, "egress"), ...compare(change, "ingress")];
   // A selector that names the claim's own namespace means something else to any other claim.
-  const isGeneral = (text: string): boolean =>
-    sides.every(({ resources }) => resources.every((each) => !isNamespace(each) || !text.includes(each.realName)));
-  const known = comparisons.find((each) => jsonIdentical(each.content, content));
-  // The latest content shares most with the next.
-  if (known) known.content = content;
-  if (known && isGeneral(known.text)) return known.highlights;
-  const highlights = [...compare(change, "egress"), ...compare(change, "ingress")];
-  const text = JSON.stringify(content);
-  if (isGeneral(text)) comparisons.set(text, { content, text, highlights });
-  return highlights;
+  const namesOwn = sides.some(({ resources }) =>
+    resources.some((each) => isNamespace(each) && known.text.includes(each.realName)),
+  );
+  if (namesOwn) return compared();
+  known.highlights ??= compared();
+  return known.highlights;
 }
 
 /** All of a side that a comparison reads, but for the names of the claim's own namespaces. */
