@@ -127,6 +127,17 @@ describe("an agent's files", () => {
     expect(await namespacesUnder({ [COMPOSITION]: rule })).toEqual(lengths.map(shortened(50, 12)));
   });
 
+  it("are previewed by the Composition change that ends the fault which held them back", async () => {
+    const [fine, denied] = ['"bedrock:Converse"', '"iam:PassRole"'];
+    const base = starterWith({ ...agent("second"), [COMPOSITION]: replace(fine, denied) });
+    const review = await reviewChange(base, { [COMPOSITION]: replace(denied, fine) });
+    expect(rulesOf(review)).toEqual([]);
+    expect(review.generated.map(({ path, change }) => `${change} ${path}`)).toEqual([
+      `added ${OUTPUT}/agents/second/applicationset.yaml`,
+      `added ${OUTPUT}/agents/second/appproject.yaml`,
+    ]);
+  });
+
   it("cannot be made when no Namespace is rendered", async () => {
     const another = replace(/apiVersion: v1(?=\s+kind: Namespace)/, "apiVersion: example.com/v1");
     const review = await reviewChange(starter, { [COMPOSITION]: another });
