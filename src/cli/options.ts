@@ -1,6 +1,6 @@
 import { Option } from "commander";
 
-export function repeated(value: string, earlier: string[] = []): string[] {
+function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 

@@ -228,6 +228,7 @@ describe("a role that is lost", () => {
   it.each([
     ["the admin role", (repo) => repo.setRole("admin-one", "write")],
     ["membership of the owning team", (repo) => repo.org.removeMember("platform-admins", "admin-one")],
+    ["the owning team itself", (repo) => repo.org.deleteTeam("platform-admins")],
     ["the team's write access", (repo) => repo.grantTeam("platform-admins", "read")],
   ])("withdraws the pass: %s", async (_name, lose) => {
     const pull = await stage.approved(stage.repository());
@@ -235,11 +236,28 @@ describe("a role that is lost", () => {
     expectWaiting(pull);
   });
 
-  it("gives the pass back with the role", async () => {
+  it.each([
+    ["the role", (repo) => repo.setRole("admin-one", "write"), (repo) => repo.setRole("admin-one", "admin")],
+    [
+      "the membership",
+      ({ org }) => org.removeMember("platform-admins", "admin-one"),
+      ({ org }) => org.addMember("platform-admins", "admin-one"),
+    ],
+  ])("gives the pass back with %s", async (_name, lose, regain) => {
     const pull = await stage.approved(stage.repository());
-    await act(pull.repo.setRole("admin-one", "write"));
-    await act(pull.repo.setRole("admin-one", "admin"));
+    await act(lose(pull.repo));
+    expectWaiting(pull);
+    await act(regain(pull.repo));
     expectPass(pull);
+  });
+
+  it("withdraws the pass of someone who was an admin only as an owner of the organisation", async () => {
+    const repo = stage.repository();
+    await act(repo.setRole("admin-one", "write"));
+    await act(repo.org.setOwner("admin-one", true));
+    const pull = await stage.approved(repo);
+    await act(repo.org.setOwner("admin-one", false));
+    expectWaiting(pull);
   });
 });
 

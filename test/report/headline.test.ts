@@ -174,6 +174,20 @@ spec:
       });
     });
 
+    test.each([
+      ["can only refuse", files[POLICY].replace("name: teams", "name: more"), "Tightens the gate"],
+      [
+        "may exempt",
+        "apiVersion: kyverno.io/v2\nkind: PolicyException\nmetadata: { name: more }\nspec: {}\n",
+        "May loosen the gate",
+      ],
+    ])("an added object that %s", async (_, text, title) => {
+      expect(await headline({ "policies/more.yaml": text }, files)).toMatchObject({
+        title: expect.stringContaining(title),
+        said: [expect.stringContaining("`more` is added")],
+      });
+    });
+
     test("a policy that moves to another file is no highlight", async () => {
       expect((await headline({ [POLICY]: null, "policies/new.yaml": files[POLICY] }, files)).said).toEqual([]);
     });

@@ -1,4 +1,4 @@
-import { spend, WriteLimit } from "./rate-limits.ts";
+import { WriteLimit } from "./rate-limits.ts";
 import { Repository } from "./repository.ts";
 import { installationShape, installedRepositoryShape, teamShape, userShape } from "./shapes.ts";
 
@@ -22,11 +22,6 @@ export class Organisation {
     this.graphqlRateLimit = limit && { limit, remaining: limit, reset: 0 };
     if (github.writesAMinute) this.limitWrites(github.writesAMinute);
     if (type === "User") this.owners.add(login.toLowerCase());
-  }
-
-  /** Counts a call against the hourly limit, and tells whether it was within it. */
-  spendCall() {
-    return spend(this.rateLimit);
   }
 
   /** As if other work had spent the rest of this hour's quota. */

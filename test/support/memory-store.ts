@@ -91,7 +91,7 @@ export async function reviewChange(baseFiles, edits, options = {}) {
 }
 
 /** The Review with a printed `diff` beside each delta. */
-export function withPrintedDiffs(review) {
+function withPrintedDiffs(review) {
   const printed = (change) => ({ ...change, diff: printDelta(change.delta) });
   return {
     ...review,

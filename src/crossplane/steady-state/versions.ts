@@ -9,7 +9,7 @@ const UNSET = /<no value>|%!\w\(<nil>\)|<nil>|\bnull\b|"/g;
  * Whether `general` shows all that `specific` does: they differ only where `general` is unknown and `specific` is
  * empty or random. An unknown never hides a value that is written out, since that may be the very one that a rule looks for.
  */
-export function covers(general: Json | undefined, specific: Json | undefined): boolean {
+function covers(general: Json | undefined, specific: Json | undefined): boolean {
   if (general === specific) return true;
   if (isEmpty(specific) && isOnlyUnknown(general)) return true;
   if (general === UNKNOWN && typeof specific === "string" && isRandom(specific)) return true;

@@ -43,7 +43,7 @@ export const subdomain = text(NAME_RULES.subdomain);
 export const pathSegment = text(NAME_RULES["path-segment"]);
 export const qualifiedName = text(QUALIFIED_NAME);
 export const labelValue = text(LABEL_VALUE);
-export const labelKey = key(QUALIFIED_NAME);
+const labelKey = key(QUALIFIED_NAME);
 
 /** For a pointer whose schema lists its values: elsewhere an empty string stands for the default. */
 export const filled = text({ test: (value) => value !== "", need: "one of its values, or left out" });
