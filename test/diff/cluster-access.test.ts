@@ -22,10 +22,12 @@ describe("RBAC", () => {
   const ruling = (...rules) => ({ role: wrapped({ apiVersion, kind: "ClusterRole", metadata: { name: "r" }, rules }) });
 
   test.each([
-    [bound("platform-trust-observability-reader"), /^widens: can now read pods cluster-wide/],
+    [
+      bound("platform-trust-observability-reader"),
+      /^widens: can now use ClusterRole `\S+` cluster-wide \(its rules are not in the repository\)$/,
+    ],
     [bound("cluster-admin"), /^escalates: can now do anything cluster-wide/],
-    [bound("custom"), /^widens: can now use ClusterRole `custom` cluster-wide$/],
-    [bound("custom", undefined, "RoleBinding"), /^widens: .* in namespace `scout`$/],
+    [bound("custom", undefined, "RoleBinding"), /^widens: .* in namespace `scout` \(its rules/],
     [
       bound("view", { kind: "Group", name: "system:authenticated" }),
       /^escalates: lets group `system:authenticated` read/,

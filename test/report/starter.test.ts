@@ -13,7 +13,7 @@ test("a new agent gets a few highlights: its grants, then what it is", async () 
   const said = lines(await SCENARIOS["new-agent"]());
   expect(said.length).toBeLessThanOrEqual(8);
   expect(said.join("\n")).toMatch(
-    /s3:PutObject` \(write\).*bedrock:InvokeModel.*read pods cluster-wide.*slack\.com.*uses model/s,
+    /s3:PutObject` \(write\).*bedrock:InvokeModel.*observability-reader` cluster-wide.*slack\.com.*uses model/s,
   );
 });
 

@@ -27,13 +27,12 @@ import {
 import { ownRoleHighlights } from "./rbac-roles.ts";
 import { type Change, type Topic, wordGains } from "./topic.ts";
 
-/** ClusterRoles that are best put in words. The first is used only where the repository lacks its rules. */
-const WELL_KNOWN_ROLES = new Map<string, { ability: string; besides?: string }>([
-  ["platform-trust-observability-reader", { ability: "read pods", besides: "events, services, nodes and workloads" }],
-  ["view", { ability: "read most objects" }],
-  ["edit", { ability: "change most objects and read Secrets" }],
-  ["admin", { ability: "change most objects, read Secrets and grant roles" }],
-  ["cluster-admin", { ability: "do anything" }],
+/** Kubernetes' own ClusterRoles, in words. The name of any other role says nothing of what it allows. */
+const BUILT_IN_ABILITIES = new Map([
+  ["view", "read most objects"],
+  ["edit", "change most objects and read Secrets"],
+  ["admin", "change most objects, read Secrets and grant roles"],
+  ["cluster-admin", "do anything"],
 ]);
 const EVERYONE = /^system:(?:(?:un)?authenticated|serviceaccounts|anonymous)$/;
 const MAX_RULES_SHOWN = 3;
@@ -137,9 +136,8 @@ function sentence({ subject }: RoleGrant, isGain: boolean, ability: string): str
 
 function abilityOf(grant: RoleGrant): string {
   const isAsUsual = grant.role.kind === "ClusterRole" && (grant.rules?.some(({ role }) => isBuiltIn(role)) ?? true);
-  const known = isAsUsual ? WELL_KNOWN_ROLES.get(grant.role.name) : undefined;
-  if (!known) return `use ${roleText(grant)} ${whereText(grant)}`;
-  return `${known.ability} ${whereText(grant)}${known.besides ? `, and ${known.besides}` : ""} (${roleText(grant)})`;
+  const ability = isAsUsual ? BUILT_IN_ABILITIES.get(grant.role.name) : undefined;
+  return ability ? `${ability} ${whereText(grant)} (${roleText(grant)})` : `use ${roleText(grant)} ${whereText(grant)}`;
 }
 
 /** Beside the grants that stay. Undefined when its rules are not known, or are too many. */
@@ -163,7 +161,12 @@ function gainedBinding(grant: RoleGrant, held: readonly RoleGrant[], had: readon
   const escalates = isEveryone || (grant.rules && (!gains || gains.some(isEscalating) || grant.isOpenEnded));
   const risk = escalates ? "escalates" : "widens";
   if (!grantsAnythingNew(grant, had)) return asIdle({ risk, text });
-  const written = missingFrom([], grant.rules?.filter(({ role }) => !isBuiltIn(role)) ?? []) ?? [];
+  if (!grant.rules) return { risk, text: `${text} (its rules are not in the repository)` };
+  const written =
+    missingFrom(
+      [],
+      grant.rules.filter(({ role }) => !isBuiltIn(role)),
+    ) ?? [];
   const all = bundles(written).map(({ words }) => words);
   const shown = all.length > MAX_RULES_SHOWN ? [...all.slice(0, MAX_RULES_SHOWN), "and more"] : all;
   return { risk, text: shown.length > 0 ? `${text}: ${shown.join("; ")}` : text };
