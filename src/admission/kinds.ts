@@ -1,7 +1,8 @@
 import type { JsonObject } from "../json/json.ts";
 import { identityOf } from "../manifest/identity.ts";
 
-export type PolicyKind = "cel" | "binding" | "kyverno-cel" | "kyverno" | "kyverno-exception" | "unsupported";
+export type PolicyKind =
+  "cel" | "binding" | "kyverno-cel" | "kyverno-cel-exception" | "kyverno" | "kyverno-exception" | "unsupported";
 
 const KINDS: Record<string, Record<string, PolicyKind>> = {
   "admissionregistration.k8s.io": {
@@ -13,6 +14,7 @@ const KINDS: Record<string, Record<string, PolicyKind>> = {
   "policies.kyverno.io": {
     ValidatingPolicy: "kyverno-cel",
     NamespacedValidatingPolicy: "kyverno-cel",
+    PolicyException: "kyverno-cel-exception",
     ImageValidatingPolicy: "unsupported",
     NamespacedImageValidatingPolicy: "unsupported",
     MutatingPolicy: "unsupported",

@@ -4,6 +4,7 @@ import { getAt, type Json, type JsonObject, listAt, stringAt, stringsAt } from "
 import { identityOf } from "../manifest/identity.ts";
 import { place } from "../manifest/locate.ts";
 import type { Manifest } from "../manifest/manifest.ts";
+import { type CelException, exceptionsTo, readCelException } from "./cel/exception.ts";
 import { matchesResources } from "./cel/match.ts";
 import { type Binding, type CelPolicy, ownBinding, readBinding, readCelPolicy, schemaFindings } from "./cel/policy.ts";
 import { type BoundPolicy, picksParameter, validateWithCel } from "./cel/validate.ts";
@@ -29,6 +30,8 @@ export function readPolicies(manifests: readonly Manifest[], isKnown: (resource:
   const policies: Policies = { cel: [], kyverno: new Map(), kyvernoExceptions: [], unsupported: [], findings: [] };
   const byName = new Map<string, CelPolicy>();
   const bindings = new Map<Binding, Manifest>();
+  const selfBound = new Map<BoundPolicy, JsonObject>();
+  const exceptions: CelException[] = [];
   for (const manifest of manifests) {
     const { value } = manifest;
     const kind = policyKindOf(value);
@@ -42,7 +45,8 @@ export function readPolicies(manifests: readonly Manifest[], isKnown: (resource:
       byName.set(policy.name, policy);
     } else if (kind === "binding") bindings.set(readBinding(value, refused), manifest);
     else if (kind === "kyverno-cel")
-      policies.cel.push({ policy: readCelPolicy(value, refused), binding: ownBinding(value, refused) });
+      selfBound.set({ policy: readCelPolicy(value, refused), binding: ownBinding(value, refused) }, value);
+    else if (kind === "kyverno-cel-exception") exceptions.push(readCelException(value, refused));
     else if (kind === "kyverno")
       policies.kyverno.set(readKyvernoPolicy(value, `policy-${policies.kyverno.size}`, isKnown), manifest);
     else if (kind === "kyverno-exception") policies.kyvernoExceptions.push(value);
@@ -50,6 +54,7 @@ export function readPolicies(manifests: readonly Manifest[], isKnown: (resource:
     if (kind && refused.length === 0) refused.push(...schemaFindings(value));
     policies.findings.push(...refused.map((finding) => place(manifest, finding)));
   }
+  for (const [bound, value] of selfBound) policies.cel.push({ ...bound, exceptions: exceptionsTo(value, exceptions) });
   for (const [binding, manifest] of bindings) {
     const policy = byName.get(binding.policy);
     const message = `No policy under \`admission\` is named ${code(binding.policy)}. Correct the name, or list the policy's file.`;

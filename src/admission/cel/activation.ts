@@ -68,7 +68,7 @@ function namespaceValue(name: string, cluster: Cluster): Value {
 
 /** Evaluates one policy's expressions for one request and one parameter. Throws a CelFailure or TooCostly. */
 export function evaluator(
-  policy: CelPolicy,
+  policy: Pick<CelPolicy, "variables">,
   values: RequestValues,
   params: JsonObject | null,
 ): (expression: Expression) => Value {

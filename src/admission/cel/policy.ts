@@ -95,9 +95,7 @@ export function readCelPolicy(document: JsonObject, findings: FieldFinding[]): C
   return {
     name: identityOf(document).name,
     matchConstraints: getAt(spec, "matchConstraints"),
-    matchConditions: listAt(spec, "matchConditions").map((_, index) =>
-      expressionAt("matchConditions", index, "expression"),
-    ),
+    matchConditions: readMatchConditions(spec, findings),
     variables: new Map(
       listAt(spec, "variables").map((variable, index) => [
         stringAt(variable, "name") ?? "",
@@ -116,6 +114,14 @@ export function readCelPolicy(document: JsonObject, findings: FieldFinding[]): C
       : undefined,
     ignoresErrors: spec.failurePolicy === "Ignore",
   };
+}
+
+export function readMatchConditions(spec: JsonObject, findings: FieldFinding[]): Expression[] {
+  return listAt(spec, "matchConditions").map((condition, index) =>
+    readExpression(stringAt(condition, "expression") ?? "", (why) =>
+      refusing(findings)(["matchConditions", index, "expression"], why),
+    ),
+  );
 }
 
 export function readBinding(document: JsonObject, findings: FieldFinding[]): Binding {

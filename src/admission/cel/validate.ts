@@ -7,18 +7,22 @@ import { type AdmissionRequest, type Cluster, type Decision, inUnnamedNamespace,
 import { labelsOf, selects } from "../selectors.ts";
 import { evaluator, type RequestValues, requestValues } from "./activation.ts";
 import { asPodRequest } from "./controllers.ts";
+import { type CelException, type Exemption, exemption } from "./exception.ts";
 import { matchesResources } from "./match.ts";
 import type { Binding, CelPolicy, Expression, Validation } from "./policy.ts";
 
 export interface BoundPolicy {
   policy: CelPolicy;
   binding: Binding;
+  exceptions?: CelException[];
 }
 
 type Objection = Pick<Decision, "message" | "at">;
 type Evaluate = (expression: Expression) => Value;
 
 const MAX_MESSAGE_BYTES = 5 * 1024;
+/** Kyverno matches exceptions before it works out a policy's variables. */
+const NO_VARIABLES: Pick<CelPolicy, "variables"> = { variables: new Map() };
 
 /** The binding cannot be applied to this request. Its policy's `failurePolicy` says what follows. */
 class BindingError extends Error {}
@@ -31,14 +35,25 @@ export function validateWithCel(
 ): Decision[] {
   let shared: RequestValues | undefined;
   return policies.flatMap((bound): Decision[] => {
-    const { policy, binding } = bound;
+    const { policy, binding, exceptions = [] } = bound;
     const seen = binding.podControllers?.includes(`${request.kind}.${request.group}`) ? asPodRequest(request) : request;
-    const values = (): RequestValues => {
-      if (seen !== request) return requestValues(seen, cluster);
+    const values = (form: AdmissionRequest): RequestValues => {
+      if (form !== request) return requestValues(form, cluster);
       shared ??= requestValues(request, cluster);
       return shared;
     };
-    const decisions = verdicts(bound, seen, cluster, values).map((one) => ({ ...one, request, policy: policy.name }));
+    const exempts = (): Exemption =>
+      exemption(
+        exceptions,
+        [...new Set([seen, request])].map(
+          (form) => (condition) => attempt(condition, evaluator(NO_VARIABLES, values(form), null)),
+        ),
+      );
+    const decisions = verdicts(bound, seen, cluster, () => values(seen), exempts).map((one) => ({
+      ...one,
+      request,
+      policy: policy.name,
+    }));
     return binding.lacksNamespace ? decisions.flatMap(inUnnamedNamespace) : decisions;
   });
 }
@@ -48,13 +63,21 @@ function verdicts(
   request: AdmissionRequest,
   cluster: Cluster,
   values: () => RequestValues,
+  exempts: () => Exemption,
 ): (Objection & Pick<Decision, "action">)[] {
   try {
     const matches = [policy.matchConstraints, binding.matchResources];
     if (!matches.every((match) => matchesResources(match, request, cluster))) return [];
-    return paramsFor(policy, binding.paramRef, request, cluster)
-      .flatMap((params) => objections(policy, evaluator(policy, values(), params)))
-      .flatMap((objection) => binding.actions.slice(0, 1).map((action) => ({ action, ...objection })));
+    const exempt = exempts();
+    if (exempt === true) return [];
+    const found =
+      exempt && !exempt.isOurLimit && !policy.ignoresErrors
+        ? [{ message: exempt.message }]
+        : paramsFor(policy, binding.paramRef, request, cluster).flatMap((params) =>
+            objections(policy, evaluator(policy, values(), params)),
+          );
+    if (found.length > 0 && exempt && exempt.isOurLimit) throw new Unknowable(exempt.message);
+    return found.flatMap((objection) => binding.actions.slice(0, 1).map((action) => ({ action, ...objection })));
   } catch (error) {
     if (error instanceof BindingError) {
       // The server denies for a binding that it cannot configure, whatever the binding's actions.
