@@ -47,7 +47,9 @@ export const CASES = [
     { spec: { variables: [{ name: "yes", expression: "true" }] } },
   ],
   ["that matches a controller and its pod exempts", [exempting([NAMED])], [], { object: DEPLOYMENT }],
-  ["that matches neither does not", [exempting([OTHER])], DENIED, { object: DEPLOYMENT }],
+  ["with an error denies a controller too", [exempting([BROKEN])], DENIED, { object: DEPLOYMENT, spec: ADMITTING }],
+  ["whose conditions are no list is unknowable", [exempting([], { matchConditions: { expression: OTHER } })], UNKNOWN],
+  ["that matches neither a controller nor its pod does not", [exempting([OTHER])], DENIED, { object: DEPLOYMENT }],
   [
     "that matches only the controller is unknowable",
     [exempting(["'tier' in object.metadata.labels"])],

@@ -10,14 +10,14 @@ export interface CelException {
   name: string;
   policyRefs: { kind: string | undefined; name: string | undefined }[];
   matchConditions: Expression[];
-  /** A field that narrows or ends it, such as `images`. Releases of Kyverno differ in what those do. */
+  /** A field that is malformed, or that narrows it, such as `images`. Releases of Kyverno differ in what those do. */
   proviso: string | undefined;
 }
 
 /** Whether a request is exempt. A failure is an error in a condition or, if it is our limit, what keeps us from knowing. */
 export type Exemption = boolean | CelFailure;
 
-const PLAIN_FIELDS = ["policyRefs", "matchConditions", "reportResult"];
+const LISTS = ["policyRefs", "matchConditions"];
 
 export function readCelException(document: JsonObject, findings: FieldFinding[]): CelException {
   const spec = objectAt(document, "spec");
@@ -25,7 +25,9 @@ export function readCelException(document: JsonObject, findings: FieldFinding[])
     name: identityOf(document).name,
     policyRefs: listAt(spec, "policyRefs").map((ref) => ({ kind: stringAt(ref, "kind"), name: stringAt(ref, "name") })),
     matchConditions: readMatchConditions(spec, findings),
-    proviso: Object.keys(spec).find((field) => !PLAIN_FIELDS.includes(field)),
+    proviso: Object.keys(spec).find(
+      (field) => field !== "reportResult" && !(LISTS.includes(field) && Array.isArray(spec[field] ?? [])),
+    ),
   };
 }
 
@@ -45,7 +47,9 @@ export function exemption(
   const outcomes = exceptions.map(({ name, matchConditions, proviso }): Exemption => {
     const [first = false, ...others] = views.map((attempt) => allHold(matchConditions.map(attempt)));
     const unknown = (what: string): CelFailure => new CelFailure(`the PolicyException ${code(name)}, ${what}`, true);
-    if (others.some((other) => other !== first)) return unknown("which may see the controller or its pod");
+    const agrees = (other: Exemption): boolean =>
+      other === first || (other instanceof CelFailure && first instanceof CelFailure);
+    if (!others.every(agrees)) return unknown("which may see the controller or its pod");
     return first === true && proviso ? unknown(`whose ${code(proviso)} a review does not apply`) : first;
   });
   // Kyverno may meet an error before the exception that would have applied.

@@ -162,12 +162,8 @@ function gainedBinding(grant: RoleGrant, held: readonly RoleGrant[], had: readon
   const risk = escalates ? "escalates" : "widens";
   if (!grantsAnythingNew(grant, had)) return asIdle({ risk, text });
   if (!grant.rules) return { risk, text: `${text} (its rules are not in the repository)` };
-  const written =
-    missingFrom(
-      [],
-      grant.rules.filter(({ role }) => !isBuiltIn(role)),
-    ) ?? [];
-  const all = bundles(written).map(({ words }) => words);
+  const written = grant.rules.filter(({ role }) => !isBuiltIn(role));
+  const all = bundles(missingFrom([], written) ?? []).map(({ words }) => words);
   const shown = all.length > MAX_RULES_SHOWN ? [...all.slice(0, MAX_RULES_SHOWN), "and more"] : all;
   return { risk, text: shown.length > 0 ? `${text}: ${shown.join("; ")}` : text };
 }
