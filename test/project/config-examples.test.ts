@@ -5,11 +5,13 @@ import { CONFIG_SCHEMA } from "../../src/config/schema.ts";
 import { RULES } from "../../src/review/rule-book.ts";
 
 const page = (name) => readFileSync(`docs/${name}.md`, "utf8");
+const isManifest = (text) => text.startsWith("apiVersion:");
 
 it.each(["admission", "adopting", "approval", "configuration", "reviews"])(
   "has only valid configs in %s.md",
   (name) => {
-    const examples = [...page(name).matchAll(/^```yaml\n([^`]+)^```/gm)].map(([, text]) => text);
+    const blocks = [...page(name).matchAll(/^```yaml\n([^`]+)^```/gm)].map(([, text]) => text);
+    const examples = blocks.filter((text) => !isManifest(text));
     expect(examples.length).toBeGreaterThan(0);
     expect(examples.flatMap((text) => readConfig({ path: name, text }, RULES).findings)).toEqual([]);
   },
