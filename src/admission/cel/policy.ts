@@ -78,8 +78,7 @@ export function schemaFindings(document: JsonObject): FieldFinding[] {
 export function readCelPolicy(document: JsonObject, findings: FieldFinding[]): CelPolicy {
   const spec = objectAt(document, "spec");
   const refuse = refusing(findings);
-  const expressionAt = (...at: FieldPath): Expression =>
-    readExpression(stringAt(spec, ...at) ?? "", (why) => refuse(at, why));
+  const expressionAt = (...at: FieldPath): Expression => readExpression(spec, at, refuse);
   const rules = listAt(spec, "matchConstraints", "resourceRules");
   if (rules.length === 0) {
     refuse(["matchConstraints"], "The policy needs `matchConstraints.resourceRules`, to say what it judges.");
@@ -117,10 +116,8 @@ export function readCelPolicy(document: JsonObject, findings: FieldFinding[]): C
 }
 
 export function readMatchConditions(spec: JsonObject, findings: FieldFinding[]): Expression[] {
-  return listAt(spec, "matchConditions").map((condition, index) =>
-    readExpression(stringAt(condition, "expression") ?? "", (why) =>
-      refusing(findings)(["matchConditions", index, "expression"], why),
-    ),
+  return listAt(spec, "matchConditions").map((_, index) =>
+    readExpression(spec, ["matchConditions", index, "expression"], refusing(findings)),
   );
 }
 
@@ -162,11 +159,12 @@ export function ownBinding(document: JsonObject, findings: FieldFinding[]): Bind
 }
 
 /** What the server may run and we cannot becomes a program that says so, and fails only the requests that reach it. */
-function readExpression(source: string, refuse: (message: string) => void): Expression {
+function readExpression(spec: JsonObject, at: FieldPath, refuse: Refuse): Expression {
+  const source = stringAt(spec, ...at) ?? "";
   try {
     return { source, program: compile(parseRule(source), SCOPE) };
   } catch (error) {
-    if (error instanceof Error) refuse(`${code(source.trim().slice(0, 200))} is not valid CEL: ${error.message}.`);
+    if (error instanceof Error) refuse(at, `${code(source.trim().slice(0, 200))} is not valid CEL: ${error.message}.`);
     else if (!(error instanceof CelFailure)) throw error;
     const reason = error instanceof Unsupported ? `${error.construct}, which a review does not have` : error.message;
     const failure = new CelFailure(reason, true);

@@ -33,15 +33,20 @@ export function validateWithCel(
   request: AdmissionRequest,
   cluster: Cluster,
 ): Decision[] {
-  let shared: RequestValues | undefined;
+  let asPod: AdmissionRequest | undefined;
+  const known = new Map<AdmissionRequest, RequestValues>();
+  const values = (form: AdmissionRequest): RequestValues => {
+    const found = known.get(form) ?? requestValues(form, cluster);
+    known.set(form, found);
+    return found;
+  };
   return policies.flatMap((bound): Decision[] => {
     const { policy, binding, exceptions = [] } = bound;
-    const seen = binding.podControllers?.includes(`${request.kind}.${request.group}`) ? asPodRequest(request) : request;
-    const values = (form: AdmissionRequest): RequestValues => {
-      if (form !== request) return requestValues(form, cluster);
-      shared ??= requestValues(request, cluster);
-      return shared;
-    };
+    let seen = request;
+    if (binding.podControllers?.includes(`${request.kind}.${request.group}`)) {
+      asPod ??= asPodRequest(request);
+      seen = asPod;
+    }
     const exempts = (): Exemption =>
       exemption(
         exceptions,
