@@ -56,6 +56,12 @@ export const CASES = [
     UNKNOWN,
     { object: DEPLOYMENT },
   ],
+  [
+    "that matches each, but not the controller's labels with the pod's spec, is unknowable",
+    [exempting(["'a' in object.metadata.labels || has(object.spec.template)"])],
+    UNKNOWN,
+    { object: DEPLOYMENT },
+  ],
   ["for some images is unknowable", [exempting([NAMED], { images: ["app"] })], UNKNOWN],
   [
     "for some images has no bearing on what is admitted",

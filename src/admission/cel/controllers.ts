@@ -41,3 +41,10 @@ export function asPodRequest(request: AdmissionRequest): AdmissionRequest {
   };
   return { ...request, group: "", kind: "Pod", object: podOf(request.object), oldObject: podOf(request.oldObject) };
 }
+
+/** What newer releases of Kyverno show an exception: the pod's spec, under the controller's own metadata. */
+export function withControllerMetadata(pod: AdmissionRequest, controller: AdmissionRequest): AdmissionRequest {
+  const mixed = (side: "object" | "oldObject"): JsonObject | null =>
+    pod[side] && { ...pod[side], metadata: objectAt(controller[side], "metadata") };
+  return { ...pod, object: mixed("object"), oldObject: mixed("oldObject") };
+}

@@ -10,7 +10,7 @@ export interface CelException {
   name: string;
   policyRefs: { kind: string | undefined; name: string | undefined }[];
   matchConditions: Expression[];
-  /** A field that is malformed, or that narrows it, such as `images`. Releases of Kyverno differ in what those do. */
+  /** A field that is malformed, or that narrows it, such as `images`. */
   proviso: string | undefined;
 }
 
@@ -37,8 +37,8 @@ export function exceptionsTo(policy: JsonObject, exceptions: readonly CelExcepti
 }
 
 /**
- * `views` each evaluate a condition on one form of the request. A pod controller has two, since releases of Kyverno
- * differ in whether an exception sees the controller or its pod.
+ * `views` each evaluate a condition on one form of the request. A pod controller has several, since releases of
+ * Kyverno differ in how much of its pod an exception sees.
  */
 export function exemption(
   exceptions: readonly CelException[],

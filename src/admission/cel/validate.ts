@@ -6,7 +6,7 @@ import { CelFailure, hasUnknown, UNDECIDED, type Value } from "../../schema/cel/
 import { type AdmissionRequest, type Cluster, type Decision, inUnnamedNamespace, Unknowable } from "../request.ts";
 import { labelsOf, selects } from "../selectors.ts";
 import { evaluator, type RequestValues, requestValues } from "./activation.ts";
-import { asPodRequest } from "./controllers.ts";
+import { asPodRequest, withControllerMetadata } from "./controllers.ts";
 import { type CelException, type Exemption, exemption } from "./exception.ts";
 import { matchesResources } from "./match.ts";
 import type { Binding, CelPolicy, Expression, Validation } from "./policy.ts";
@@ -50,7 +50,7 @@ export function validateWithCel(
     const exempts = (): Exemption =>
       exemption(
         exceptions,
-        [...new Set([seen, request])].map(
+        (seen === request ? [request] : [seen, request, withControllerMetadata(seen, request)]).map(
           (form) => (condition) => attempt(condition, evaluator(NO_VARIABLES, values(form), null)),
         ),
       );
