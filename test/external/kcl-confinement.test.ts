@@ -193,19 +193,18 @@ describe.runIf(hasKcl)("the processes and their folders", () => {
     import { patientKcl, programOf, runKcl } from "./test/external/kcl-support.ts";
     const [, , mode] = process.argv;
     const folders = () => readdirSync(process.env.TMPDIR).length;
-    const say = ({ x }) => console.log(x + " " + folders());
     async function work(report) {
       const kcl = patientKcl();
       const output = await runKcl(kcl, "x = 7");
       if (mode === "busy") (await kcl.check(programOf(${JSON.stringify(SLOW)}))).run({ arguments: [] });
       if (mode === "waiting") process.stdin.resume();
-      report(output);
+      report(output.x + " " + folders());
     }
-    if (!isMainThread) work((output) => parentPort.postMessage(output));
-    else if (mode !== "worker") work(say);
+    if (!isMainThread) work((line) => parentPort.postMessage(line));
+    else if (mode !== "worker") work(console.log);
     else {
-      const worker = new Worker(__filename).on("message", async (output) => {
-        say(output);
+      const worker = new Worker(__filename).on("message", async (line) => {
+        console.log(line);
         await worker.terminate();
         const wait = setInterval(() => folders() || clearInterval(wait), 10);
       });
